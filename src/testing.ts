@@ -1,0 +1,17 @@
+export { crdsOf } from './engine/schema/crd.ts';
+export type { Access } from './sandbox/access.ts';
+export type { AdmissionRequest, AdmissionRule } from './sandbox/admission.ts';
+export { findProgram } from './sandbox/assets.ts';
+export type { Write } from './sandbox/audit.ts';
+export { commandProgram } from './sandbox/command-program.ts';
+export { ControlPlane, type ControlPlaneOptions } from './sandbox/control-plane.ts';
+export { dragonflyStandIn } from './sandbox/dragonfly/program.ts';
+export { eventually } from './sandbox/eventually.ts';
+export { SimulatedNode } from './sandbox/node/node.ts';
+export { followReadinessProbe } from './sandbox/probes.ts';
+export type { Container, PodProgram, PodPrograms } from './sandbox/program.ts';
+export { everyKillPoint, type Story } from './testing/kill-points.ts';
+export type { PodRecord } from './testing/pod-record.ts';
+export { startTestbed, type TestbedOptions } from './testing/start.ts';
+export type { Refusal, Testbed } from './testing/testbed.ts';
+export type { Live, Ref } from './testing/user.ts';
