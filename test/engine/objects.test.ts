@@ -162,6 +162,13 @@ describe.concurrent('a failure', () => {
       const theirs = await bed.create({ apiVersion, kind, metadata: { name: 'f' }, ...content });
       await bed.apply(manifest({ size: 1 }));
       expect((await bed.stalled('Flock/f', 'NameClash')).message).toContain(`${kind}/f`);
+      // Only a clash of Services lets the pod start, and its election changes the status.
+      if (kind === 'Service')
+        await bed.eventually(async () =>
+          expect((await bed.get('Flock/f')).status.members).toMatchObject([
+            { role: 'leader', state: 'Healthy' },
+          ]),
+        );
       await bed.quiet(500);
       const after = await bed.get(`${kind}/f`);
       expect([after.spec, after.data, after.metadata.labels]).toEqual([theirs.spec, theirs.data, undefined]);
