@@ -22,10 +22,10 @@ export interface AdmissionRequest {
   dryRun: boolean;
 }
 
-/** Refuses a request with a message, changes its object with a JSON patch, or lets it pass. */
-export type AdmissionRule = (
-  request: AdmissionRequest,
-) => { refuse?: string; patch?: { op: string; path: string; value?: Json }[] } | undefined;
+type Verdict = { refuse?: string; patch?: { op: string; path: string; value?: Json }[] } | undefined;
+
+/** Refuses a request with a message, changes its object with a JSON patch, or lets it pass. It may take its time. */
+export type AdmissionRule = (request: AdmissionRequest) => Verdict | Promise<Verdict>;
 
 const WEBHOOKS: Kind = {
   apiVersion: 'admissionregistration.k8s.io/v1',
@@ -72,7 +72,8 @@ export class Admission {
     const tls = { cert: ca, key: readFileSync(join(folder, 'apiserver.key')) };
     const server = createServer(tls, (request, response) => {
       json(request)
-        .then((review) => response.end(JSON.stringify(this.#review(review as { request: AdmissionRequest }))))
+        .then((review) => this.#review(review as { request: AdmissionRequest }))
+        .then((answer) => response.end(JSON.stringify(answer)))
         .catch((error) => response.writeHead(500).end(String(error)));
     });
     server.keepAliveTimeout = 0;
@@ -109,9 +110,9 @@ export class Admission {
     return server;
   }
 
-  #review({ request }: { request: AdmissionRequest }): object {
+  async #review({ request }: { request: AdmissionRequest }): Promise<object> {
     this.#called = true;
-    const verdicts = [...this.#rules].map((rule) => rule(request));
+    const verdicts = await Promise.all([...this.#rules].map((rule) => rule(request)));
     const message = verdicts.find((verdict) => verdict?.refuse)?.refuse;
     const patch = verdicts.flatMap((verdict) => verdict?.patch ?? []);
     const change = { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') };

@@ -113,10 +113,11 @@ export class Testbed<Node extends PodRunner = SimulatedNode> extends User {
     return all.filter((write) => write.userAgent.startsWith(userAgent) && (dryRuns || !write.dryRun));
   }
 
+  /** Goes by when each write arrived, since one is logged only after other clients can see its effect. */
   async writesDuring(action: () => unknown, options?: Parameters<Testbed['writes']>[0]): Promise<Write[]> {
-    const before = await this.writes(options);
+    const since = Temporal.Now.instant();
     await action();
-    return (await this.writes(options)).slice(before.length);
+    return (await this.writes(options)).filter(({ at }) => Temporal.Instant.compare(at, since) >= 0);
   }
 
   /** Throws if the operator writes anything, even as a dry run, in the next `ms`. */

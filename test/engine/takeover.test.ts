@@ -125,9 +125,9 @@ test.concurrent('nothing is taken over while the old operator runs', async ({ st
 
   await bed.operator.start();
   await bed.eventually(async () =>
-    (await bed.list('Event')).some(({ reason }) => reason === 'PredecessorRunning'),
+    expect((await bed.writes()).map(({ resource }) => resource)).toEqual(['events']),
   );
-  expect((await bed.writes()).map(({ resource }) => resource)).toEqual(['events']);
+  expect(await bed.list('Event')).toContainEqual(expect.objectContaining({ reason: 'PredecessorRunning' }));
   await bed.delete('Pod/old');
   await bed.ready('Flock/f');
 });

@@ -73,6 +73,28 @@ test.concurrent('`quiet` fails on a write, and a wait that times out describes t
   );
 });
 
+test.concurrent('a write belongs to the time when it was made, however late it is logged', async ({
+  start,
+  expect,
+}) => {
+  const bed = await start(withNotes);
+  const [arrived, released] = [Promise.withResolvers<void>(), Promise.withResolvers<undefined>()];
+  await bed.admission.add(({ name }) => {
+    if (name !== 'a') return undefined;
+    arrived.resolve();
+    return released.promise;
+  });
+  await bed.apply(notebook('a'));
+  await arrived.promise;
+
+  const writes = await bed.writesDuring(() => {
+    released.resolve(undefined);
+    return bed.ready('Notebook/mine');
+  });
+  expect(writes.map(({ name }) => name)).not.toContain('a');
+  expect((await bed.writes()).map(({ name }) => name)).toContain('a');
+});
+
 test.concurrent('the operator has no right that it did not ask for', async ({ start, expect }) => {
   const bed = await start(withNotes);
   await bed.ready(await bed.apply(notebook('a')));
