@@ -120,6 +120,34 @@ describe.concurrent('members', () => {
     expect(setup.journal).toContain('join f-2');
   });
 
+  test('a pass that a lost connection overtakes leaves the status to the next, which writes it', async ({
+    start,
+    expect,
+  }) => {
+    const hangUps: (() => void)[] = [];
+    let readiness: string[] | undefined;
+    const steer = async (group: any) => {
+      for (const member of group.members.filter(({ ip }: any) => ip))
+        await group.connection(member, async (lost: () => void) => ({
+          close() {},
+          n: hangUps.unshift(lost),
+        }));
+      if (!readiness) return done;
+      readiness.push(group.resource.status.conditions[0].status);
+      hangUps.pop()?.();
+      return waiting('the servers are in trouble');
+    };
+    const bed = await start(withFlock({ hooks: { steer } }));
+    await bed.apply(manifest());
+    await bed.ready('Flock/f');
+    await bed.eventually(() => bed.quiet(500));
+
+    readiness = [];
+    await bed.annotate('Flock/f', { look: 'again' });
+
+    await bed.eventually(() => expect(readiness?.slice(0, 3)).toEqual(['True', 'True', 'False']));
+  });
+
   test('an approval covers one step and nothing later', async ({ start, expect }) => {
     const drain = async (member: any, group: any) => group.approval(`drop ${member.name}`, 'It holds 7 rows');
     const bed = await start(withFlock({ hooks: { drain } }));

@@ -44,8 +44,11 @@ function addLastingTrouble(pass: Pass, findings: Finding[], now: number): number
   return fightsDueAt;
 }
 
-/** Writes the status, and resolves to when the resource needs its next pass if nothing changes. */
-export async function conclude(pass: Pass, facts: Reconciled): Promise<number> {
+/**
+ * Writes the status, and resolves to when the resource needs its next pass if nothing changes. A pass is
+ * `overtaken` when something has happened to its servers since it looked at them.
+ */
+export async function conclude(pass: Pass, facts: Reconciled, overtaken: boolean): Promise<number> {
   const { runtime, store, memory } = pass;
   const { operator } = runtime;
   const now = Date.now();
@@ -56,7 +59,10 @@ export async function conclude(pass: Pass, facts: Reconciled): Promise<number> {
   // A pass that is to be followed at once has nothing to say yet, unless the status would mislead meanwhile.
   const wasReady = store.resource.status?.conditions?.[0]?.status === 'True';
   const passing = pass.again && memory.run < QUIET_PASSES && state !== 'stalled';
-  if (passing && (state === 'ready' || !wasReady)) await store.save();
+  // A failover may be waiting for this pass to end. It is let through only once in a row.
+  const inTheWay = overtaken && !pass.again && memory.run === 0 && state !== 'stalled';
+  if (inTheWay) pass.again = true;
+  if (inTheWay || (passing && (state === 'ready' || !wasReady))) await store.save();
   else {
     const before = stalledCondition(pass);
     const isNews =

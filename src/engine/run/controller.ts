@@ -108,7 +108,7 @@ export class Controller {
     try {
       const facts = await reconcile(pass, sources, turn.release);
       this.#dependencies.retain(pass.key, read);
-      if (facts && !pass.stale) return await conclude(pass, facts);
+      if (facts && !pass.stale) return await conclude(pass, facts, turn.isOvertaken());
       if (facts) await pass.store.save();
     } catch (error) {
       if (hasCode(error, 404, 409)) pass.stale = true;

@@ -48,7 +48,10 @@ export async function mark(
   const annotations = changes(pod.metadata.annotations, marks.annotations);
   const relabel = ({ metadata: { resourceVersion } }: Pod): Promise<void> =>
     patch({ metadata: { labels, annotations, resourceVersion } }).catch(async (error) => {
-      const now = hasCode(error, 409) && (await client.get(kinds.Pod, pod.metadata));
+      if (!hasCode(error, 404, 409)) throw error;
+      const now = hasCode(error, 409) ? await client.get(kinds.Pod, pod.metadata) : undefined;
+      // A pod that is gone has lost every mark, and can be given none.
+      if (!now && Object.values({ ...labels, ...annotations }).every((value) => value === null)) return;
       if (!now) throw error;
       if (isDeepStrictEqual(marksOn(trimRead(now)), marksOn(pod))) return relabel(now);
       watches.put(now);

@@ -1,10 +1,12 @@
 import { setImmediate as tick } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Queue, type Turn } from './queue.ts';
+
+type Turns = Map<string, Turn & { finish(): void }>;
 
 function heldQueue(places: number) {
   const started: string[] = [];
-  const turns = new Map<string, Turn & { finish(): void }>();
+  const turns: Turns = new Map();
   const queue = new Queue(places, (key, turn) => {
     started.push(key);
     return new Promise((finish) => turns.set(key, { ...turn, finish }));
@@ -20,6 +22,23 @@ test('a failover starts while bulk work fills every place', async () => {
   queue.add('d', true);
   await tick();
   expect(started).toEqual(['a', 'b', 'd']);
+});
+
+test.each([
+  ['has ended', (turns: Turns) => turns.get('failover')!.finish(), ['b', 'c', 'd']],
+  ['turns out slow', () => vi.setSystemTime(Date.now() + 1000), ['b', 'c']],
+])('bulk work takes one place until a failover %s', async (_, next, expected) => {
+  vi.setSystemTime(0);
+  onTestFinished(() => void vi.useRealTimers());
+  const { queue, started, turns } = heldQueue(3);
+  queue.add('failover', true);
+  for (const key of ['a', 'b', 'c', 'd', 'e']) queue.add(key);
+  await tick();
+  expect(started).toEqual(['failover', 'a']);
+  next(turns);
+  turns.get('a')!.finish();
+  await tick();
+  expect(started.slice(2)).toEqual(expected);
 });
 
 test('changes during a pass cause one more pass, after it', async () => {

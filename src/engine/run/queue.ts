@@ -3,11 +3,16 @@ export interface Turn {
   waitedMs: number;
   /** Lets other work have this turn's place, while it waits on something other than the API server. */
   release(): void;
+  /** Whether the key has come again meanwhile, urgently. */
+  isOvertaken(): boolean;
 }
 
+/** The longest that bulk work holds back for an urgent key, whose servers may be slow. */
+const YIELD_MS = 500;
+
 /**
- * Runs work by key, never twice at once for one key. Urgent keys go first and have places of their own, so a
- * failover does not wait behind bulk work.
+ * Runs work by key, never twice at once for one key. Urgent keys go first and have places of their own, and
+ * bulk work narrows for them, so a failover waits behind it neither here nor in the API server.
  */
 export class Queue {
   readonly #work: (key: string, turn: Turn) => Promise<void>;
@@ -19,6 +24,9 @@ export class Queue {
   /** Keys that came while they ran, and whether urgently. */
   readonly #again = new Map<string, boolean>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
+  /** Urgent keys that came from outside, and are not done yet. */
+  readonly #pressing = new Set<string>();
+  #yieldUntil = 0;
   #taken = 0;
   #state: 'idle' | 'started' | 'stopped' = 'idle';
 
@@ -33,15 +41,11 @@ export class Queue {
   }
 
   add(key: string, urgent = false): void {
-    if (this.#state === 'stopped') return;
-    if (this.#running.has(key)) {
-      this.#again.set(key, urgent || (this.#again.get(key) ?? false));
-      return;
+    if (urgent) {
+      this.#pressing.add(key);
+      this.#yieldUntil = Date.now() + YIELD_MS;
     }
-    const since = this.#urgent.get(key) ?? this.#bulk.get(key) ?? Date.now();
-    if (urgent) this.#bulk.delete(key);
-    (urgent || this.#urgent.has(key) ? this.#urgent : this.#bulk).set(key, since);
-    queueMicrotask(() => this.#dispatch());
+    this.#enqueue(key, urgent);
   }
 
   /** Adds the key after a delay, unless it runs before then. */
@@ -51,7 +55,7 @@ export class Queue {
     // A longer timer would fire at once.
     this.#timers.set(
       key,
-      setTimeout(() => this.add(key, urgent), Math.min(Math.max(delayMs, 0), 2 ** 31 - 1)),
+      setTimeout(() => this.#enqueue(key, urgent), Math.min(Math.max(delayMs, 0), 2 ** 31 - 1)),
     );
   }
 
@@ -66,10 +70,23 @@ export class Queue {
     await Promise.all(this.#running.values());
   }
 
+  #enqueue(key: string, urgent: boolean): void {
+    if (this.#state === 'stopped') return;
+    if (this.#running.has(key)) {
+      this.#again.set(key, urgent || (this.#again.get(key) ?? false));
+      return;
+    }
+    const since = this.#urgent.get(key) ?? this.#bulk.get(key) ?? Date.now();
+    if (urgent) this.#bulk.delete(key);
+    (urgent || this.#urgent.has(key) ? this.#urgent : this.#bulk).set(key, since);
+    queueMicrotask(() => this.#dispatch());
+  }
+
   #dispatch(): void {
+    const yielding = this.#pressing.size > 0 && Date.now() < this.#yieldUntil;
     for (const [lane, places] of [
       [this.#urgent, 2 * this.#places],
-      [this.#bulk, this.#places],
+      [this.#bulk, yielding ? Math.min(this.#pressing.size + 1, this.#places) : this.#places],
     ] as const) {
       for (const [key, since] of lane) {
         if (this.#state !== 'started' || this.#taken >= places) break;
@@ -89,14 +106,15 @@ export class Queue {
       held = false;
       this.#dispatch();
     };
-    const turn = { waitedMs: Date.now() - since, release };
+    const turn = { waitedMs: Date.now() - since, release, isOvertaken: () => this.#again.get(key) === true };
     const running = Promise.resolve()
       .then(() => this.#work(key, turn))
       .finally(() => {
         const urgent = this.#again.get(key);
         this.#again.delete(key);
         this.#running.delete(key);
-        if (urgent !== undefined) this.add(key, urgent);
+        if (!urgent) this.#pressing.delete(key);
+        if (urgent !== undefined) this.#enqueue(key, urgent);
         release();
       });
     this.#running.set(key, running);

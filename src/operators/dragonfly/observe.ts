@@ -4,7 +4,7 @@ import { follows } from './info.ts';
 import { marksOf } from './marks.ts';
 import { CONTAINER } from './names.ts';
 import type { Settings } from './render.ts';
-import { Session } from './session.ts';
+import { HangUp, Session } from './session.ts';
 import { hasServed } from './status.ts';
 
 export type Server = Candidate & { member: Member };
@@ -28,6 +28,7 @@ function mayHoldSnapshot(claim: Claim, { resource, settings }: Group<Settings>):
 async function ask(
   group: Group<Settings>,
   member: Member,
+  first = true,
 ): Promise<Pick<Candidate, 'info' | 'refused' | 'idleForMs'>> {
   if (!member.ip || !member.running) return { refused: false, idleForMs: 0 };
   try {
@@ -36,6 +37,8 @@ async function ask(
   } catch (error) {
     // A fault of the operator's own says nothing about the server.
     if (error instanceof TypeError || group.signal.aborted) throw error;
+    // A connection that ends under the question does not tell whether the server is gone. A new one does.
+    if (first && error instanceof HangUp) return ask(group, member, false);
     return { refused: (error as NodeJS.ErrnoException).code === 'ECONNREFUSED', idleForMs: 0 };
   }
 }

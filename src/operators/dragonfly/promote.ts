@@ -29,11 +29,13 @@ async function crown(
   term: number,
   promote: () => Promise<void>,
 ): Promise<void> {
-  await fence(group, view.servers, heir);
-  if (heir.info.role === 'replica') {
-    await group.mark(heir.member, nominated({ term, startedAt: heir.info.startedAt }));
-    await promote();
-  }
+  const { role, startedAt } = heir.info;
+  // These two may land in either order. Both must have ended before anything else is tried.
+  const writes = [fence(group, view.servers, heir)];
+  if (role === 'replica') writes.push(group.mark(heir.member, nominated({ term, startedAt })));
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
+  if (role === 'replica') await promote();
   const now = await (await sessionOf(group, heir.member)).info();
   if (now.role !== 'master' || restartedSince(heir.info, now)) {
     throw new Error(`${heir.name} restarted while it was being promoted`);

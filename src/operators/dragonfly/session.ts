@@ -14,6 +14,9 @@ const SAVE_VALID_MS = 10_000;
 
 export type Save = { state: 'saved' | 'saving' } | { state: 'failed'; error: string };
 
+/** The connection ended before the answer came. */
+export class HangUp extends Error {}
+
 /** The longest that a takeover with this limit can take. */
 export function takeoverMs(seconds: number): number {
   return (seconds + TAKEOVER_SLACK_S) * 1000 + REPLY_MS;
@@ -119,7 +122,8 @@ export class Session {
     try {
       return await this.#client.sendCommand(command);
     } catch (error) {
-      throw late ? new Error(`no answer to ${command[0]} in ${timeoutMs / 1000} s`) : error;
+      if (late) throw new Error(`no answer to ${command[0]} in ${timeoutMs / 1000} s`);
+      throw this.#client.isOpen ? error : new HangUp(messageOf(error));
     } finally {
       clearTimeout(timer);
     }
