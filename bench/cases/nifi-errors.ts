@@ -1,23 +1,7 @@
 import { NifiStandIn } from '../../test/nifi/stand-in/index.ts';
 import type { Case } from '../case.ts';
 import { Lab } from '../lab.ts';
-
-const cluster = (nodes: number) => ({
-  apiVersion: 'nifi.konpyutaika.com/v1',
-  kind: 'NifiCluster',
-  metadata: { name: 'failing' },
-  spec: {
-    clusterImage: 'apache/nifi:1.28.1',
-    zkAddress: 'zk:2181',
-    listenersConfig: {
-      internalListeners: [
-        { name: 'http', type: 'http', containerPort: 8080 },
-        { name: 'cluster', type: 'cluster', containerPort: 6007 },
-      ],
-    },
-    nodes: Array.from({ length: nodes }, (_, id) => ({ id })),
-  },
-});
+import { nifiOf } from '../nifi.ts';
 
 export default {
   summary: 'over the first minute of a scale-down from SIZE NiFi nodes (stand-ins) that answer only errors',
@@ -27,7 +11,7 @@ export default {
     const nifi = new NifiStandIn();
     return Lab.use({ programs: { 'apache/nifi': nifi.program } }, async (lab) => {
       const running = lab.start(contender);
-      const resource = await lab.apply(cluster(size));
+      const resource = await lab.apply(nifiOf(size));
       const reaches = (nodes: number) =>
         lab.until(`${nodes} nodes to run`, async () => {
           const { state, nodesState = {} } = (await lab.get(resource)).status ?? {};
@@ -38,7 +22,7 @@ export default {
 
       const before = nifi.calls.length;
       nifi.failWith = 500;
-      await lab.apply(cluster(size - 1));
+      await lab.apply(nifiOf(size - 1));
       const share = ((await running.cpuPercent()) + (await running.cpuPercent())) / 2;
       const calls = nifi.calls.length - before;
       if ((await lab.list('Pod')).length !== size) throw new Error('A pod was deleted while NiFi failed.');
