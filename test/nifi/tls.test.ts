@@ -66,10 +66,13 @@ test.concurrent('a TLS cluster gets its users, grows, shrinks, and rolls on rene
   });
   expect(record.restarted).toEqual(['etl-1-node']);
 
+  const { uid } = (await bed.get('Pod/etl-2-node')).metadata;
   await renew(bed, 2);
-  await bed.eventually(() => expect(record.restarted).toEqual(['etl-1-node', 'etl-2-node']));
-  await bed.eventually(() => expectNodes(bed, [0, 2]));
+  // The generation stays, so `Ready` is that of before the renewal until the pod has been replaced.
+  await bed.eventually(async () => (await bed.get('Pod/etl-2-node')).metadata.uid !== uid);
   await bed.ready(ETL);
+  await expectNodes(bed, [0, 2]);
+  expect(record.restarted).toEqual(['etl-1-node', 'etl-2-node']);
   await allReady(bed);
   await bed.quiet();
 });

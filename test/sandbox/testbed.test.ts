@@ -78,13 +78,14 @@ test.concurrent('a write belongs to the time when it was made, however late it i
   expect,
 }) => {
   const bed = await start(withNotes);
+  await bed.ready(await bed.apply(notebook('first')));
   const [arrived, released] = [Promise.withResolvers<void>(), Promise.withResolvers<undefined>()];
   await bed.admission.add(({ name }) => {
     if (name !== 'a') return undefined;
     arrived.resolve();
     return released.promise;
   });
-  await bed.apply(notebook('a'));
+  await bed.apply(notebook('first', 'a'));
   await arrived.promise;
 
   const writes = await bed.writesDuring(() => {
