@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe } from 'vitest';
 import { AGAINST, claim, cluster, mounting, PODS, SQL, STAN, secret, test } from './stage.ts';
 
@@ -49,6 +50,36 @@ describe.concurrent(`fault tolerance, ${AGAINST}`, () => {
     await stage.ready();
     expect(Object.values(await stage.roles()).sort()).toEqual(['FT_ACTIVE', 'FT_STANDBY', 'FT_STANDBY']);
     await traffic.intact();
+  });
+
+  test('the moment between the last old server and the first new one is not Ready', async ({
+    stage,
+    expect,
+  }) => {
+    const { bed } = stage;
+    await stage.database();
+    await stage.launch(SQL);
+    const release = bed.node.hangOnShutdown('stan-1');
+    await bed.patch(STAN, { spec: { size: 3 } });
+    await bed.condition(STAN, 'Ready', 'False');
+    await bed.eventually(() => bed.quiet(300));
+
+    // The pod goes in the middle of a pass, which is writing the budget again.
+    const readiness: string[] = [];
+    const created = Promise.withResolvers<void>();
+    await bed.admission.add(async ({ resource, operation, object }: any) => {
+      if (object?.kind === 'NatsStreamingCluster') readiness.push(object.status.conditions[0].status);
+      if (operation !== 'CREATE') return undefined;
+      if (resource.resource === 'pods') created.resolve();
+      if (resource.resource !== 'poddisruptionbudgets') return undefined;
+      release();
+      await bed.gone('Pod/stan-1');
+      return sleep(200, undefined);
+    });
+    await bed.delete('PodDisruptionBudget/stan-members');
+    await created.promise;
+
+    expect(readiness).not.toContain('True');
   });
 
   test('on a shared volume, an annotation rolls the standbys first', async ({ stage, expect }) => {

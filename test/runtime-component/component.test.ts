@@ -147,9 +147,10 @@ test.concurrent("editing the resource's labels and annotations restarts nothing,
 
   await bed.patch(TILL, { metadata: { labels: { team: 'shop' }, annotations: { owner: null } } });
   await bed.eventually(async () => (await bed.get('Deployment/till')).metadata.labels?.team === 'shop');
+  // The generation stays, so no condition tells when the pass has ended.
+  await bed.eventually(() => bed.quiet());
   await bed.ready(TILL);
   expect((await bed.get('Service/till')).metadata.annotations).not.toHaveProperty('owner');
-  await bed.quiet();
   expect(await uidsOf(bed, 'Pod')).toEqual(before);
 
   await change(bed, { applicationImage: 'registry.example.com/till:2' });

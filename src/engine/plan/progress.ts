@@ -27,6 +27,14 @@ export function memberProgress({ seat, healthy, reason }: Standing): Finding | u
   return seat.outdated ? waiting(`pod ${name} is to be replaced`) : undefined;
 }
 
+/** What was rendered while a pod was there may be only a step, such as stopping the rest until it has gone. */
+export function departures(atRendering: Live, now: Live): Finding[] {
+  return atRendering
+    .all(kinds.Pod)
+    .filter(({ metadata }) => !now.get(kinds.Pod, metadata.name))
+    .map(({ metadata }) => waiting(`pod ${metadata.name} has just gone`, true));
+}
+
 function deploymentProgress(deployment: Deployment, live: Live): Finding | undefined {
   const {
     observedGeneration,

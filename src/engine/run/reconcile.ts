@@ -7,7 +7,7 @@ import type { Hooks } from '../hooks.ts';
 import { Live } from '../live.ts';
 import { planRelease } from '../plan/claim.ts';
 import { planSuccessors } from '../plan/objects.ts';
-import { deploymentsProgress, memberProgress, planRetirement } from '../plan/progress.ts';
+import { departures, deploymentsProgress, memberProgress, planRetirement } from '../plan/progress.ts';
 import { planPruning } from '../plan/prune.ts';
 import { type Prepared, prepare, startingRecord } from '../prepare.ts';
 import { Rejection } from '../render/rejection.ts';
@@ -165,6 +165,7 @@ async function converge(
     ...(desired.waitingFor ? [{ state: 'waiting', message: desired.waitingFor } as const] : []),
     ...deploymentsProgress(targets ?? [], live),
     ...downFirst.flatMap((member) => memberProgress(member) ?? []),
+    ...departures(prepared.live, live),
   ];
   const leaving = members.flatMap((member) => (member.seat.leaving && memberProgress(member)) || []);
   if (targets && applied && plan.findings.every(({ state }) => state === 'waiting')) {
