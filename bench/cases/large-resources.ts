@@ -37,7 +37,7 @@ function cpuMsFor(contender: Contender, resource: object, pods: number): Promise
 export default {
   summary:
     'the CPU time to bring up one resource of SIZE pods, and one of a tenth of that; pods run no server',
-  size: 50,
+  size: 100,
   keelsonOnly: true,
   async measure(contender, size) {
     const figures: Figures = {};
