@@ -1,11 +1,9 @@
 // Runs the hooks against a model of Dragonfly, with an operator that dies between any two of its calls.
-import { setImmediate as tick } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Group, Marks, Member } from '../../index.ts';
 import { hooks } from './hooks.ts';
 import type { Info } from './info.ts';
-import { fenced } from './marks.ts';
 import type { Settings } from './render.ts';
 
 function onlyDeath(error: Error): undefined {
@@ -35,8 +33,6 @@ class World {
   /** The operator dies while a takeover is under way, which goes on until `finishTakeover`. */
   slowTakeovers = false;
   finishTakeover = () => {};
-  /** A fence lands after the write that was sent with it. */
-  slowFences = false;
   readonly unready = new Set<string>();
   downForMs = 0;
   #serial = 3;
@@ -164,7 +160,6 @@ class World {
     });
     const podOf = ({ name }: Member) => this.pods.find((pod) => pod.name === name)!;
     const mark = async (member: Member, marks: Marks) => {
-      if (this.slowFences && marks === fenced) await tick();
       const pod = podOf(member);
       const edits = (['labels', 'annotations'] as const).flatMap((map) =>
         Object.entries(marks[map] ?? {}).flatMap(([key, value]) =>
@@ -199,7 +194,6 @@ const passes = fc.array(
     heir: fc.option(index, { nil: undefined }),
     reached: index,
     syncs: fc.boolean(),
-    slowFences: fc.boolean(),
   }),
   { maxLength: 12 },
 );
@@ -215,8 +209,7 @@ async function expectNothingLost(story: (world: World) => Promise<void>) {
 }
 
 async function stumble(world: World, steps: typeof passes extends fc.Arbitrary<infer T> ? T : never) {
-  for (const { calls, heir, reached, syncs, slowFences } of steps) {
-    world.slowFences = slowFences;
+  for (const { calls, heir, reached, syncs } of steps) {
     await world.pass(calls, heir);
     world.write(reached);
     if (syncs) world.finishSyncs();

@@ -30,9 +30,14 @@ async function crown(
   promote: () => Promise<void>,
 ): Promise<void> {
   const { role, startedAt } = heir.info;
-  // These two may land in either order. Both must have ended before anything else is tried.
   const writes = [fence(group, view.servers, heir)];
+  // A master that will restart must be out of the Service as long before that as can be, for slow proxies.
+  const restarts = view.servers.some(
+    ({ label, info, member }) => label === 'master' && info && !member.terminating,
+  );
+  if (restarts) await Promise.all(writes);
   if (role === 'replica') writes.push(group.mark(heir.member, nominated({ term, startedAt })));
+  // Both must have ended before anything else is tried.
   await Promise.allSettled(writes);
   await Promise.all(writes);
   if (role === 'replica') await promote();
