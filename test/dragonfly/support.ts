@@ -132,6 +132,7 @@ export async function startWriter(bed: Bed) {
   const acknowledged: string[] = [];
   let running = true;
   let caller: Caller | undefined;
+  let refusal = '';
   const writing = (async () => {
     for (let value = 0; running; value++) {
       try {
@@ -140,13 +141,15 @@ export async function startWriter(bed: Bed) {
           caller = host ? await Caller.open({ host, port: 6379, timeout: 10_000 }) : undefined;
         }
         if (await caller?.call('SADD', key, String(value))) acknowledged.push(String(value));
-      } catch {}
+      } catch (error) {
+        refusal = `${caller?.socket.remoteAddress} last said ${error}`;
+      }
       await sleep(2, undefined, { ref: false });
     }
   })();
   const progress = (): Promise<unknown> => {
     const goal = acknowledged.length + 5;
-    return bed.eventually(() => expect(acknowledged.length).toBeGreaterThan(goal));
+    return bed.eventually(() => expect(acknowledged.length, refusal).toBeGreaterThan(goal), 120_000);
   };
   await progress();
   return {
@@ -155,7 +158,8 @@ export async function startWriter(bed: Bed) {
       await progress().finally(() => (running = false));
       await writing;
       caller?.socket.destroy();
-      const stored = new Set(await ask(bed, await masterOf(bed), 'SMEMBERS', key));
+      const read = async () => ask(bed, await masterOf(bed), 'SMEMBERS', key);
+      const stored = new Set(await bed.eventually(read, 120_000));
       expect(acknowledged.filter((value) => !stored.has(value))).toEqual([]);
     },
   };

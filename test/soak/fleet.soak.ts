@@ -144,7 +144,7 @@ test(`the fleet converges through ${MINUTES} minutes of changes and faults`, asy
       const writer = await startWriter(bed);
       await pick(planned, bed.namespace)(bed);
       await settled(bed);
-      await persistently(bed, writer.expectNothingLost);
+      await writer.expectNothingLost();
       const victim = anyOf(await persistently(bed, () => bed.list('Pod'))).metadata.name;
       const before = await persistently(bed, () => bed.get(`Pod/${victim}`));
       await pick(accidents, bed.namespace)(bed, victim);
