@@ -15,7 +15,7 @@ export interface LogRecord {
 export interface Surroundings {
   options(overrides: Partial<EngineOptions>): Promise<Omit<EngineOptions, 'log'>>;
   /** The operator's writes that the API server has answered. */
-  writes(): Promise<Write[]>;
+  writes(since: Temporal.Instant): Promise<Write[]>;
 }
 
 interface Doom {
@@ -85,15 +85,14 @@ export class OperatorProcess {
    * Resolves once it is dead, and never if it has nothing more to do.
    */
   async killAfter(writes: number): Promise<void> {
-    const since = Date.now();
+    const since = Temporal.Now.instant();
     const doom: Doom = { writesLeft: writes, die: () => {} };
     this.#doom = doom;
     await new Promise<void>((resolve) => {
       doom.die = resolve;
     });
     // Stopping would cut off the writes that are still on their way. One that failed to arrive never shows.
-    const landed = async (): Promise<boolean> =>
-      (await this.#surroundings.writes()).filter(({ at }) => Date.parse(at) >= since).length >= writes;
+    const landed = async (): Promise<boolean> => (await this.#surroundings.writes(since)).length >= writes;
     await eventually(() => this.#doom !== doom || landed(), LANDING_MS).catch(() => {});
     if (this.#doom === doom) await this.stop();
   }

@@ -27,6 +27,13 @@ export interface OperatorOptions {
   engine?: Partial<EngineOptions>;
 }
 
+interface WriteFilter {
+  dryRuns?: boolean;
+  userAgent?: string;
+  /** Goes by when a write arrived, since one is logged only after other clients can see its effect. */
+  since?: Temporal.Instant;
+}
+
 export interface Refusal {
   /** The plural, such as `services`, or with a subresource, such as `pods/eviction`. */
   resource: string;
@@ -64,7 +71,7 @@ export class Testbed<Node extends PodRunner = SimulatedNode> extends User {
         namespaces: [namespace],
         ...engine,
       }),
-      writes: () => this.writes(),
+      writes: (since) => this.writes({ since }),
     });
     this.#operators = operators;
     this.#audit = new AuditLog(access, namespace);
@@ -108,16 +115,16 @@ export class Testbed<Node extends PodRunner = SimulatedNode> extends User {
   }
 
   /** The operator's writes in this namespace, refused ones included, from the API server's audit log. */
-  async writes({ dryRuns = false, userAgent = OPERATOR_AGENT } = {}): Promise<Write[]> {
-    const all = await this.#audit.writes();
-    return all.filter((write) => write.userAgent.startsWith(userAgent) && (dryRuns || !write.dryRun));
+  async writes({ dryRuns = false, userAgent = OPERATOR_AGENT, since }: WriteFilter = {}): Promise<Write[]> {
+    return (await this.#audit.writes())
+      .filter((write) => write.userAgent.startsWith(userAgent) && (dryRuns || !write.dryRun))
+      .filter(({ at }) => !since || Temporal.Instant.compare(at, since) >= 0);
   }
 
-  /** Goes by when each write arrived, since one is logged only after other clients can see its effect. */
-  async writesDuring(action: () => unknown, options?: Parameters<Testbed['writes']>[0]): Promise<Write[]> {
+  async writesDuring(action: () => unknown, filter?: WriteFilter): Promise<Write[]> {
     const since = Temporal.Now.instant();
     await action();
-    return (await this.writes(options)).filter(({ at }) => Temporal.Instant.compare(at, since) >= 0);
+    return this.writes({ ...filter, since });
   }
 
   /** Throws if the operator writes anything, even as a dry run, in the next `ms`. */

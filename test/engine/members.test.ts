@@ -128,10 +128,10 @@ describe.concurrent('members', () => {
     let readiness: string[] | undefined;
     const steer = async (group: any) => {
       for (const member of group.members.filter(({ ip }: any) => ip))
-        await group.connection(member, async (lost: () => void) => ({
-          close() {},
-          n: hangUps.unshift(lost),
-        }));
+        await group.connection(member, async (lost: () => void) => {
+          hangUps.unshift(lost);
+          return { close() {} };
+        });
       if (!readiness) return done;
       readiness.push(group.resource.status.conditions[0].status);
       hangUps.pop()?.();

@@ -49,10 +49,12 @@ export async function mark(
   const relabel = ({ metadata: { resourceVersion } }: Pod): Promise<void> =>
     patch({ metadata: { labels, annotations, resourceVersion } }).catch(async (error) => {
       if (!hasCode(error, 404, 409)) throw error;
-      const now = hasCode(error, 409) ? await client.get(kinds.Pod, pod.metadata) : undefined;
-      // A pod that is gone has lost every mark, and can be given none.
-      if (!now && Object.values({ ...labels, ...annotations }).every((value) => value === null)) return;
-      if (!now) throw error;
+      const now = await client.get(kinds.Pod, pod.metadata);
+      if (!now) {
+        // A pod that is gone has lost every mark, and can be given none.
+        if (Object.values({ ...labels, ...annotations }).every((value) => value === null)) return;
+        throw error;
+      }
       if (isDeepStrictEqual(marksOn(trimRead(now)), marksOn(pod))) return relabel(now);
       watches.put(now);
       throw new Error(`pod ${member.name} changed while it was being marked`);

@@ -12,7 +12,7 @@ const YIELD_MS = 500;
 
 /**
  * Runs work by key, never twice at once for one key. Urgent keys go first and have places of their own, and
- * bulk work narrows for them, so a failover waits behind it neither here nor in the API server.
+ * bulk work narrows for them, so that a failover meets fewer writes in the API server.
  */
 export class Queue {
   readonly #work: (key: string, turn: Turn) => Promise<void>;

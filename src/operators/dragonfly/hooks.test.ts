@@ -1,9 +1,11 @@
 // Runs the hooks against a model of Dragonfly, with an operator that dies between any two of its calls.
+import { setImmediate } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Group, Marks, Member } from '../../index.ts';
 import { hooks } from './hooks.ts';
 import type { Info } from './info.ts';
+import { fenced } from './marks.ts';
 import type { Settings } from './render.ts';
 
 function onlyDeath(error: Error): undefined {
@@ -27,6 +29,7 @@ class World {
   readonly pods = ['a', 'b', 'c'].map((name, serial) => ({
     name,
     process: new Process(serial),
+    terminating: false,
     labels: {} as Record<string, string>,
     annotations: {} as Record<string, string>,
   }));
@@ -42,9 +45,11 @@ class World {
     return this.pods.filter(({ labels }) => labels.role === 'master');
   }
 
-  /** A process that restarts may find an old snapshot. */
+  /** A process that restarts may find an old snapshot. Its pod keeps its marks, even one that was to be evicted. */
   restart(index: number, snapshot: boolean) {
-    this.pods[index]!.process = Object.assign(new Process(this.#serial++), {
+    const pod = this.pods[index]!;
+    pod.terminating = false;
+    pod.process = Object.assign(new Process(this.#serial++), {
       data: snapshot ? [-1, -2, -3] : [],
     });
   }
@@ -146,7 +151,7 @@ class World {
       containerStatuses: [{ name: 'dragonfly', state: { running: {} } }],
       conditions: [{ type: 'Ready', status: 'True' }],
     };
-    const members = this.pods.map(({ name, labels, annotations }) => {
+    const members = this.pods.map(({ name, labels, annotations, terminating }) => {
       const pod = { metadata: structuredClone({ labels, annotations }), spec: { containers: [] }, status };
       return {
         name,
@@ -154,6 +159,7 @@ class World {
         pod,
         claims: [],
         running: true,
+        terminating,
         ready: !this.unready.has(name),
         downForMs: this.downForMs,
       };
@@ -161,6 +167,8 @@ class World {
     const podOf = ({ name }: Member) => this.pods.find((pod) => pod.name === name)!;
     const mark = async (member: Member, marks: Marks) => {
       const pod = podOf(member);
+      // A write that is sent together with the fence lands before it.
+      if (marks === fenced) await setImmediate();
       const edits = (['labels', 'annotations'] as const).flatMap((map) =>
         Object.entries(marks[map] ?? {}).flatMap(([key, value]) =>
           (pod[map][key] ?? null) === value ? [] : [{ map: pod[map], key, value }],
@@ -218,6 +226,17 @@ async function stumble(world: World, steps: typeof passes extends fc.Arbitrary<i
 
 test('hand-overs lose no acknowledged write, wherever the operator dies', async () => {
   const property = fc.property(passes, (steps) => expectNothingLost((world) => stumble(world, steps)));
+  await fc.assert(property, { seed: 1, numRuns: 400 });
+});
+
+test('the eviction of a master loses no acknowledged write, wherever the operator dies', async () => {
+  const property = fc.property(passes, (steps) =>
+    expectNothingLost((world) => {
+      world.write(0);
+      world.inService[0]!.terminating = true;
+      return stumble(world, steps);
+    }),
+  );
   await fc.assert(property, { seed: 1, numRuns: 400 });
 });
 

@@ -17,6 +17,23 @@ export async function fence(group: Group<Settings>, servers: Server[], spared?: 
   for (const { member } of labelled) await group.mark(member, fenced);
 }
 
+/** Neither write is still under way when this ends, even if the other has failed. */
+async function fenceAndNominate(
+  group: Group<Settings>,
+  { servers }: View,
+  heir: Answering<Server>,
+  term: number,
+): Promise<void> {
+  const fencing = fence(group, servers, heir);
+  // A master that will restart must be out of the Service as long before that as can be, for slow proxies.
+  if (servers.some(({ label, info, member }) => label === 'master' && info && !member.terminating))
+    await fencing;
+  const { role, startedAt } = heir.info;
+  const nominating = role === 'replica' && group.mark(heir.member, nominated({ term, startedAt }));
+  for (const write of await Promise.allSettled([fencing, nominating]))
+    if (write.status === 'rejected') throw write.reason;
+}
+
 /**
  * Each step leaves a state that the election can read after a crash. The nomination tells a promoted server
  * from one that restarted. The fence comes before the promotion, because a master that has handed over exits
@@ -29,18 +46,8 @@ async function crown(
   term: number,
   promote: () => Promise<void>,
 ): Promise<void> {
-  const { role, startedAt } = heir.info;
-  const writes = [fence(group, view.servers, heir)];
-  // A master that will restart must be out of the Service as long before that as can be, for slow proxies.
-  const restarts = view.servers.some(
-    ({ label, info, member }) => label === 'master' && info && !member.terminating,
-  );
-  if (restarts) await Promise.all(writes);
-  if (role === 'replica') writes.push(group.mark(heir.member, nominated({ term, startedAt })));
-  // Both must have ended before anything else is tried.
-  await Promise.allSettled(writes);
-  await Promise.all(writes);
-  if (role === 'replica') await promote();
+  await fenceAndNominate(group, view, heir, term);
+  if (heir.info.role === 'replica') await promote();
   const now = await (await sessionOf(group, heir.member)).info();
   if (now.role !== 'master' || restartedSince(heir.info, now)) {
     throw new Error(`${heir.name} restarted while it was being promoted`);
