@@ -68,6 +68,25 @@ test.concurrent('after a takeover the replica leads, and the old master exits wi
   await bed.eventually(async () => expect(await ask(bed, 'a', 'DBSIZE')).toBe(0));
 });
 
+test.concurrent('an old master that waits for a slow replica exits even if it is told to follow', async ({
+  start,
+  expect,
+}) => {
+  const bed = await start(options);
+  await Promise.all(['a', 'b', 'slow'].map((name) => server(bed, name)));
+  await Promise.all([follow(bed, 'b', 'a'), follow(bed, 'slow', 'a')]);
+  bed.node.freeze('slow');
+  await ask(bed, 'a', 'SET', 'key', 'value');
+  await ask(bed, 'b', 'REPLTAKEOVER', '30');
+
+  // The exit may cut off the answer.
+  await ask(bed, 'a', 'REPLICAOF', await ipOf(bed, 'b'), '9999').catch(() => {});
+
+  await bed.eventually(async () =>
+    expect((await bed.get('Pod/a')).status.containerStatuses[0].restartCount).toBe(1),
+  );
+});
+
 test.concurrent('clients need a password or an ACL user, and the admin port needs neither', async ({
   start,
   expect,

@@ -4,6 +4,7 @@ import { follows } from './info.ts';
 import { serving } from './marks.ts';
 import { dragonflyIn } from './names.ts';
 import { type Server, sessionOf } from './observe.ts';
+import { HAND_OVER_S } from './promote.ts';
 import type { Settings } from './render.ts';
 
 /** Turns saving on or off for a server's role. On means as its own command line has it. */
@@ -34,6 +35,11 @@ export async function attach(
 ): Promise<boolean> {
   const { info, member } = server;
   const session = await sessionOf(group, member);
+  // A master that has handed over waits for its other replicas and then exits, even if it leads again by then.
+  if (info.role === 'master' && info.id === server.reign?.id && server.downForMs < HAND_OVER_S * 1000) {
+    await session.closeClients();
+    throw new Error('it has just lost the lead, and may be about to exit');
+  }
   const synced = follows(info, master.info);
   // Clients that came back through a proxy that was slow to drop this pod would stay for good.
   if (synced && server.label !== 'replica') await session.closeClients();

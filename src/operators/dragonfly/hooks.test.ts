@@ -36,6 +36,9 @@ class World {
   /** The operator dies while a takeover is under way, which goes on until `finishTakeover`. */
   slowTakeovers = false;
   finishTakeover = () => {};
+  /** A master that has handed over waits for a slow replica, and exits only at `finishExit`. */
+  slowExits = false;
+  finishExit?: () => void;
   readonly unready = new Set<string>();
   downForMs = 0;
   #serial = 3;
@@ -133,10 +136,13 @@ class World {
         const master = process.source!.process;
         const finish = () => {
           Object.assign(process, { data: master.data, source: undefined });
-          this.restart(
-            this.pods.findIndex((pod) => pod.process === master),
-            true,
-          );
+          const exit = () =>
+            this.restart(
+              this.pods.findIndex((pod) => pod.process === master),
+              true,
+            );
+          if (this.slowExits) this.finishExit ??= exit;
+          else exit();
         };
         if (!this.slowTakeovers) return this.#change(finish);
         this.finishTakeover = finish;
@@ -268,6 +274,18 @@ test.each([
     world.write(0);
   }),
 );
+
+test('the lead does not go back to a master that has handed over and has yet to exit', () =>
+  expectNothingLost(async (world) => {
+    world.slowExits = true;
+    await world.pass(Number.POSITIVE_INFINITY, 1);
+    await world.settle();
+    world.slowExits = false;
+    await world.pass(Number.POSITIVE_INFINITY, 0);
+    await world.settle();
+    world.write(0);
+    world.finishExit!();
+  }));
 
 test('a master returns to the Service once a takeover that was cut off can no longer end', async () => {
   const world = new World();

@@ -7,7 +7,7 @@ import type { Settings } from './render.ts';
 import { takeoverMs } from './session.ts';
 
 /** How long a master may hold back writes while its successor catches up. */
-const HAND_OVER_S = 5;
+export const HAND_OVER_S = 5;
 /** The same for a master that is probably dead, where waiting prolongs the outage. */
 const LAST_CALL_S = 1;
 

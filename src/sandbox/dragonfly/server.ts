@@ -52,7 +52,7 @@ export class StandIn {
   }
 
   async hasReplicas(): Promise<boolean> {
-    return (await this.#valkey.info('replication')).get('connected_slaves') !== '0';
+    return (await this.#valkey.replicaCount()) > 0;
   }
 
   get #loading(): boolean {
@@ -145,23 +145,23 @@ export class StandIn {
   }
 
   async #info(wanted: string): Promise<string> {
-    const valkey = await this.#valkey.info('default');
-    const sections = {
-      server: {
+    const sections: Record<string, () => Promise<object>> = {
+      server: async () => ({
         dragonfly_version: 'stand-in',
         uptime_in_seconds: Math.floor((Date.now() - this.#startedAt) / 1000),
-      },
-      persistence: { loading: Number(this.#loading) },
-      replication: (wanted === 'replication' || !wanted ? await this.#link.fields() : undefined) ?? {
-        role: 'master',
-        connected_slaves: valkey.get('connected_slaves'),
-        master_replid: this.#id,
-      },
-      keyspace: { db0: 'keys=0', ...Object.fromEntries([...valkey].filter(([key]) => /^db\d+$/.test(key))) },
+      }),
+      persistence: async () => ({ loading: Number(this.#loading) }),
+      replication: async () =>
+        (await this.#link.fields()) ?? {
+          role: 'master',
+          connected_slaves: await this.#valkey.replicaCount(),
+          master_replid: this.#id,
+        },
+      keyspace: async () => ({ db0: 'keys=0', ...Object.fromEntries(await this.#valkey.info('keyspace')) }),
     };
-    return Object.entries(sections)
-      .filter(([name]) => !wanted || name === wanted)
-      .flatMap(([, fields]) => Object.entries(fields))
+    const asked = Object.entries(sections).filter(([name]) => !wanted || name === wanted);
+    return (await Promise.all(asked.map(([, read]) => read())))
+      .flatMap((fields) => Object.entries(fields))
       .map(([key, value]) => (value === undefined ? '' : `${key}:${value}\r\n`))
       .join('');
   }
@@ -179,8 +179,8 @@ export class StandIn {
     }
     void this.#valkey
       .caughtUp(offset, deadline)
-      .then(() => this.#shutDown('NOSAVE'))
-      .catch(() => {});
+      .catch(() => {})
+      .then(() => this.#shutDown('NOSAVE'));
   }
 
   async #shutDown(mode: 'SAVE' | 'NOSAVE'): Promise<number> {

@@ -72,12 +72,16 @@ export class Valkey {
     return new Map([...lines].map(([, key = '', value = '']) => [key, value]));
   }
 
+  async replicaCount(): Promise<number> {
+    return Number((await this.info('replication')).get('connected_slaves'));
+  }
+
   /** Whether one replica, or else all, acknowledged `offset` in time. */
   async caughtUp(offset: number, deadline: number, only?: string): Promise<boolean> {
     do {
       // A message in the stream gives WAIT something to ask the replicas to acknowledge.
       await this.call('PUBLISH', 'takeover', '');
-      await this.call('WAIT', '100', '10');
+      await this.call('WAIT', String(await this.replicaCount()), '10');
       const replicas = [...(await this.info('replication')).values()].flatMap((line) => {
         const [, ip, acknowledged] = /^ip=([^,]+),.*offset=(\d+)/.exec(line) ?? [];
         return ip && (!only || ip === only) ? [Number(acknowledged)] : [];
