@@ -1,6 +1,7 @@
 import { openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { POD_ENV } from '../src/cli/install/objects.ts';
 import { crdsOf } from '../src/engine/schema/crd.ts';
 import { Client } from '../src/kube/client.ts';
 import { operators } from '../src/operators/index.ts';
@@ -33,7 +34,7 @@ export class Running {
 
   constructor({ command }: Contender, kubeconfig: string, log: string) {
     const output = openSync(log, 'a');
-    const env = { ...process.env, KUBECONFIG: kubeconfig };
+    const env = { ...process.env, ...POD_ENV, KUBECONFIG: kubeconfig };
     this.#spawned = spawnOwned('sh', ['-c', `exec ${command}`], { env, stdio: ['ignore', output, output] });
     void this.#spawned.exited.then((code) => (this.#exitCode = code));
   }

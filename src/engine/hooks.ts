@@ -22,6 +22,7 @@ export interface Member {
   name: string;
   /** Its pod's labels, or its template's while it has no pod. */
   labels: Labels;
+  /** Never change it: equal parts of pods are held once. */
   pod: Pod | undefined;
   ip: string | undefined;
   claims: Claim[];

@@ -41,10 +41,12 @@ const STOP_MS = 5000;
 
 /** V8 sizes its heap for the machine, and lets garbage pile up to several times what is live. */
 const LEAN_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=30';
+/** Its last tier of compilers takes memory, and about as much CPU time as it saves. */
+const LEAN_COMPILERS = '--no-turbofan --no-wasm-tier-up --no-wasm-dynamic-tiering';
 
 /** Resolves to the exit status. */
 async function run(product: Product, flags: Flags): Promise<number> {
-  setFlagsFromString(LEAN_HEAP);
+  setFlagsFromString(`${LEAN_HEAP} ${LEAN_COMPILERS}`);
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stopping.abort());

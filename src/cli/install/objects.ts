@@ -24,6 +24,8 @@ export const podDefaults = {
 export type PodSettings = Record<keyof typeof podDefaults | 'image' | 'args', unknown>;
 
 export const POD_PORT = 8080;
+/** glibc keeps a pool for each of V8's threads, and hands back little of what they free. */
+export const POD_ENV = { MALLOC_ARENA_MAX: '1' };
 const RBAC = 'rbac.authorization.k8s.io';
 
 export function objectOf(
@@ -68,6 +70,7 @@ export function shardObjects(installation: Installation, name: string, settings:
     name: 'operator',
     image,
     args,
+    env: Object.entries(POD_ENV).map(([name, value]) => ({ name, value })),
     ports: [{ name: 'metrics', containerPort: POD_PORT }],
     resources,
     readinessProbe: { httpGet: { path: '/readyz', port: 'metrics' }, periodSeconds: 5, timeoutSeconds: 5 },

@@ -7,6 +7,7 @@ import type { EngineOptions } from '../options.ts';
 import type { Sources } from '../render/sources.ts';
 import { ownedKinds, selectorOf } from '../watched.ts';
 import { inputKey, type References } from './references.ts';
+import { share } from './share.ts';
 import { trimOwned, trimRead } from './trim.ts';
 
 export interface WatchContext extends Pick<EngineOptions, 'namespaces' | 'sharedNamespaces' | 'shard'> {
@@ -108,9 +109,14 @@ export class Watches {
   }
 
   #watchOwned(kind: Kind): Cache {
+    let last: KubeObject | undefined;
     const cache = this.#cache(kind, {
       labelSelector: selectorOf(this.#operator),
-      trim: trimOwned,
+      // Most of an object is the same as in the one before it.
+      trim: (object) => {
+        last = share(trimOwned(object), last);
+        return last;
+      },
       index: (object) => this.#ownerKey(object),
       onChange: (...versions) => {
         for (const object of versions) {

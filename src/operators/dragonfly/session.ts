@@ -24,8 +24,10 @@ export function takeoverMs(seconds: number): number {
 
 async function dial(host: string, lost: () => void): Promise<Client> {
   // The library is large and its failures are costly, so it is used only where something listens.
-  const knock = connect(ADMIN_PORT, host);
-  await once(knock, 'connect', { signal: AbortSignal.timeout(REPLY_MS) }).finally(() => knock.destroy());
+  const knock = connect({ host, port: ADMIN_PORT, timeout: REPLY_MS });
+  knock.on('timeout', () => knock.destroy(new Error(`no connection in ${REPLY_MS / 1000} s`)));
+  await once(knock, 'connect');
+  knock.destroy();
   return (await import('./client.ts')).connect(host, REPLY_MS, lost);
 }
 
