@@ -177,7 +177,7 @@ export class Trial {
     const { patienceMs } = this.#options;
     const { quietMs = patienceMs / 12, giveUpMs = patienceMs } = times;
     const limitMs = PATIENCES_TO_SETTLE * patienceMs;
-    for (const began = Date.now(); Date.now() - began < limitMs * overload(); ) {
+    for (const began = Date.now(); Date.now() - began < limitMs * overload();) {
       await this.wait(POLL_MS);
       if (this.activity.idleMs >= patienceMs / 24) this.#letPodsStart();
       const { idleMs } = this.activity;
