@@ -80,7 +80,10 @@ export interface Rendering<Settings = unknown> {
   workloads?: Workload[];
   /** Handed to the hooks and to `status`. */
   settings: Settings;
-  /** Keeps `Ready` false, and workloads that are no longer rendered in place, until it is absent. */
+  /**
+   * The words after "waiting for" in the status. Keeps `Ready` false, and workloads that are no longer rendered
+   * in place, until it is absent.
+   */
   waitingFor?: string;
   /** Leaves every workload as it is, and prunes nothing, while `objects` are applied; say why in `waitingFor`. */
   holdWorkloads?: boolean;

@@ -92,7 +92,7 @@ describe('on plain Kubernetes', () => {
     const before = await uidsOf(bed, 'Pod', 'Service', 'Ingress');
 
     await bed.patch(TILL, { spec: { createKnativeService: true } });
-    expect((await bed.condition(TILL, 'Ready', 'False')).message).toContain('Knative');
+    expect((await bed.condition(TILL, 'Ready', 'False')).message).toMatch(/^waiting for .*Knative/);
     await bed.quiet();
     expect(await uidsOf(bed, 'Pod', 'Service', 'Ingress')).toEqual(before);
 

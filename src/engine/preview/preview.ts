@@ -107,7 +107,9 @@ async function previewPrepared(
     ignored: notices.filter(({ refused }) => !refused),
     warnings: [
       ...(paused ? ['the resource is paused, so none of this happens until it is resumed'] : []),
-      ...(desired.holdWorkloads ? [`its pods are left as they are for now: ${desired.waitingFor}`] : []),
+      ...(desired.holdWorkloads
+        ? [`its pods are left as they are while it waits for ${desired.waitingFor}`]
+        : []),
       ...aftermath.gaps,
       ...desired.warnings,
     ],

@@ -162,7 +162,9 @@ async function converge(
     .filter(({ seat }) => !seat.leaving)
     .sort((a, b) => Number(a.healthy) - Number(b.healthy));
   const unready = [
-    ...(desired.waitingFor ? [{ state: 'waiting', message: desired.waitingFor } as const] : []),
+    ...(desired.waitingFor
+      ? [{ state: 'waiting', message: `waiting for ${desired.waitingFor}` } as const]
+      : []),
     ...deploymentsProgress(targets ?? [], live),
     ...downFirst.flatMap((member) => memberProgress(member) ?? []),
     ...departures(prepared.live, live),

@@ -30,7 +30,8 @@ export const hooks: Hooks<Settings, View> = {
 
   async join(member, group, view) {
     const reply = await admit(member, group, view);
-    if (reply?.result === 'failed') return waiting(`the leader to add ${member.name}: ${reply.cause}`);
+    if (reply?.result === 'failed')
+      return waiting(`waiting for the leader to add ${member.name}: ${reply.cause}`);
     const { healthy, reason } = health(member, view, group);
     return healthy ? done : waiting(`${member.name}: ${reason}`);
   },
@@ -96,7 +97,7 @@ async function dismiss(member: Member, group: Group<Settings>, view: View): Prom
   const healthy = others.filter((other) => !other.terminating && health(other, view, group).healthy);
   if (healthy.length <= others.length / 2) {
     return waiting(
-      `most of the other members to be healthy, so that the group keeps its quorum without ${name}`,
+      `waiting for most of the other members to be healthy, so that the group keeps its quorum without ${name}`,
     );
   }
   if (!changesMembership(leader?.pod)) {
@@ -110,7 +111,7 @@ async function dismiss(member: Member, group: Group<Settings>, view: View): Prom
   const subject = membershipSubject(group.resource.metadata.name, 'remove');
   const reply = await changeMembership(group.settings.brokers, subject, name);
   if (reply.result === 'done') return done;
-  if (reply.result === 'failed') return waiting(`the leader to remove ${name}: ${reply.cause}`);
+  if (reply.result === 'failed') return waiting(`waiting for the leader to remove ${name}: ${reply.cause}`);
   return group.approval(
     `delete ${name}`,
     `The operator cannot reach NATS to remove ${name} from the Raft group: ${reply.cause}. Remove it with ` +

@@ -26,7 +26,8 @@ async function empty(member: Member, group: Group<Settings>, view: View): Promis
   const emptied = entry?.status === 'DISCONNECTED' && member.pod?.metadata.annotations?.[DRAINED] === 'ended';
   if ((emptied || entry?.status === 'OFFLOADING') && (await hasOffloaded(member, group))) return done;
   if (entry?.status === 'OFFLOADING') {
-    if (member.downForMs < group.settings.offloadPatienceMs) return waiting(`${member.name} to offload`);
+    if (member.downForMs < group.settings.offloadPatienceMs)
+      return waiting(`waiting for ${member.name} to offload`);
     return stuck(
       'is still offloading; see that the other nodes have room and can be reached on their load-balance port',
     );
@@ -40,7 +41,7 @@ async function empty(member: Member, group: Group<Settings>, view: View): Promis
   await group.mark(member, { annotations: { [DRAINED]: 'begun' } });
   if (entry.status !== 'DISCONNECTED') return request(view.cluster.api, entry, 'DISCONNECTING');
   // The coordinator records the disconnection at once, and tells the node afterwards.
-  if (report.state === 'connected') return waiting(`${member.name} to disconnect`);
+  if (report.state === 'connected') return waiting(`waiting for ${member.name} to disconnect`);
   return request(view.cluster.api, entry, 'OFFLOADING');
 }
 
@@ -49,7 +50,8 @@ export async function drain(member: Member, group: Group<Settings>, view: View):
   const removing = member.stopping === 'remove';
   if (!removing && queueSurvivesRestart(member, group.settings)) return done;
   const hasPeer = group.members.some((other) => other.joined && isClustered(other, group.settings));
-  if (removing && hasPeer && !view.cluster) return waiting(`a connected node, to remove ${member.name}`);
+  if (removing && hasPeer && !view.cluster)
+    return waiting(`waiting for a connected node, to remove ${member.name}`);
 
   const step = `abandon ${member.name}`;
   const outcome = group.approval(step, '').state === 'done' ? done : await empty(member, group, view);

@@ -52,7 +52,7 @@ export const hooks: Hooks<Settings, View> = {
   steer: (group, view) => patiently(steer(group, view)),
   async join(member, group, view) {
     const { healthy, reason } = health(member, view, group);
-    return healthy ? done : waiting(`${member.name} to join: ${reason}`);
+    return healthy ? done : waiting(`waiting for ${member.name} to join: ${reason}`);
   },
   drain: (member, group, view) => patiently(drain(member, group, view)),
   // A node whose container restarted just before its pod went is back on the list.

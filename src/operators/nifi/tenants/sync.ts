@@ -62,7 +62,9 @@ async function sync(api: Api, side: Side, context: Context): Promise<Outcome> {
   const held = grantedPaths(component.accessPolicies);
   const outcome = await syncPolicies(api, { side, id, held, spared: vital ? held : inherited }, policies);
   const absent = members?.find((member) => !known.has(member));
-  return outcome.state === 'done' && absent ? waiting(`the user ${absent} to be in NiFi`) : outcome;
+  return outcome.state === 'done' && absent
+    ? waiting(`waiting for the user ${absent} to be in NiFi`)
+    : outcome;
 }
 
 /** Keeps a user or a group in NiFi, with its policies. Its cluster removes it. */
@@ -73,7 +75,7 @@ export function tenantTask(side: Side): Task<TenantSettings> {
       const { target, register, identity } = context.settings;
       if (!target) return done;
       if (!register?.[side].includes(identity))
-        return waiting(`NifiCluster/${target.access.cluster} to list it in its status`);
+        return waiting(`waiting for NifiCluster/${target.access.cluster} to list it in its status`);
       return onCluster(target, context.signal, (api) => sync(api, side, context));
     },
   };

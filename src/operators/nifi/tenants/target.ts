@@ -84,5 +84,5 @@ export async function onCluster(
     if (!(answer instanceof NifiError) || (standalone && answer.status === 404)) return patiently(work(api));
     problem = answer.message;
   }
-  return waiting(`a connected node of NifiCluster/${access.cluster}: ${problem}`);
+  return waiting(`waiting for a connected node of NifiCluster/${access.cluster}: ${problem}`);
 }
