@@ -49,7 +49,7 @@ export async function mark(
   const relabel = ({ metadata: { resourceVersion } }: Pod): Promise<void> =>
     patch({ metadata: { labels, annotations, resourceVersion } }).catch(async (error) => {
       if (!hasCode(error, 404, 409)) throw error;
-      const now = await client.get(kinds.Pod, pod.metadata);
+      const now = hasCode(error, 409) && (await client.get(kinds.Pod, pod.metadata));
       if (!now) {
         // A pod that is gone has lost every mark, and can be given none.
         if (Object.values({ ...labels, ...annotations }).every((value) => value === null)) return;
