@@ -56,8 +56,15 @@ export interface Condition {
   lastTransitionTime?: string;
 }
 
+/** An object or a list. */
+export type Container = Record<string, unknown>;
+
+export function isContainer(value: unknown): value is Container {
+  return typeof value === 'object' && value !== null;
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isContainer(value) && !Array.isArray(value);
 }
 
 export function controllerOf(object: { metadata: Metadata }): OwnerReference | undefined {

@@ -1,3 +1,4 @@
+import { type Container, isContainer } from '../../kube/object.ts';
 import type { Field } from '../inputs.ts';
 import { formatPath, type Path } from '../notice.ts';
 
@@ -5,12 +6,6 @@ interface Tracked {
   path: Path;
   proxy: object;
   read: Set<string | symbol>;
-}
-
-type Container = Record<string, unknown>;
-
-function isContainer(value: unknown): value is Container {
-  return typeof value === 'object' && value !== null;
 }
 
 function holdsValue(value: unknown): boolean {
