@@ -149,7 +149,7 @@ export async function startWriter(bed: Bed) {
   })();
   const progress = (): Promise<unknown> => {
     const goal = acknowledged.length + 5;
-    return bed.eventually(() => expect(acknowledged.length, refusal).toBeGreaterThan(goal), 120_000);
+    return bed.eventually(() => expect(acknowledged.length, refusal).toBeGreaterThan(goal));
   };
   await progress();
   return {
