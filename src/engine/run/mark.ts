@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasCode } from '../../kube/errors.ts';
 import { kinds, type Pod } from '../../kube/kinds.ts';
-import type { Labels } from '../../kube/object.ts';
+import type { KubeObject, Labels } from '../../kube/object.ts';
 import type { Marks, Member } from '../hooks.ts';
 import type { Runtime } from './pass.ts';
 import { trimRead } from './trim.ts';
@@ -11,8 +11,8 @@ function changes(has: Labels = {}, wanted: Marks['labels'] = {}): Marks['labels'
   return differing.length > 0 ? Object.fromEntries(differing) : undefined;
 }
 
-function marksOn({ metadata: { uid, labels, annotations = {} } }: Pod): unknown {
-  return [uid, labels, annotations];
+function marksOn({ metadata: { labels, annotations = {} } }: Pod): unknown {
+  return [labels, annotations];
 }
 
 /**
@@ -46,19 +46,25 @@ export async function mark(
 
   const labels = changes(pod.metadata.labels, marks.labels);
   const annotations = changes(pod.metadata.annotations, marks.annotations);
-  const relabel = ({ metadata: { resourceVersion } }: Pod): Promise<void> =>
-    patch({ metadata: { labels, annotations, resourceVersion } }).catch(async (error) => {
+  /** A pod that is gone has lost every mark. What matters then is the pod that has its name, if one has. */
+  const inPlaceOf = (successor: KubeObject | undefined): void => {
+    if (changes(successor?.metadata.labels, labels) || changes(successor?.metadata.annotations, annotations))
+      throw new Error(`pod ${member.name} is gone`);
+  };
+  const relabel = async ({ metadata: { resourceVersion } }: Pod): Promise<void> => {
+    if (watches.sawGo(pod)) return inPlaceOf(watches.namesake(pod));
+    try {
+      await patch({ metadata: { labels, annotations, resourceVersion } });
+    } catch (error) {
       if (!hasCode(error, 404, 409)) throw error;
-      const now = hasCode(error, 409) && (await client.get(kinds.Pod, pod.metadata));
-      if (!now) {
-        // A pod that is gone has lost every mark, and can be given none.
-        if (Object.values({ ...labels, ...annotations }).every((value) => value === null)) return;
-        throw error;
-      }
+      if (watches.sawGo(pod)) return inPlaceOf(watches.namesake(pod));
+      const now = hasCode(error, 409) ? await client.get(kinds.Pod, pod.metadata) : undefined;
+      if (!now || now.metadata.uid !== pod.metadata.uid) return inPlaceOf(now);
       if (isDeepStrictEqual(marksOn(trimRead(now)), marksOn(pod))) return relabel(now);
       watches.put(now);
       throw new Error(`pod ${member.name} changed while it was being marked`);
-    });
+    }
+  };
   if (labels || annotations) await relabel(pod);
 
   const conditions = Object.entries(marks.conditions ?? {})

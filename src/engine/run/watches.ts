@@ -62,6 +62,19 @@ export class Watches {
     this.#owned.get(kindId(object))?.drop(object);
   }
 
+  /** The owned object that has this one's name now. */
+  namesake(object: KubeObject): KubeObject | undefined {
+    return this.#owned.get(kindId(object))?.get(object.metadata);
+  }
+
+  /** Whether an object that was being deleted has gone since. Any other may merely have lost its labels. */
+  sawGo(object: KubeObject): boolean {
+    const { uid, deletionTimestamp } = object.metadata;
+    return (
+      Boolean(deletionTimestamp && this.#ownerKey(object)) && this.namesake(object)?.metadata.uid !== uid
+    );
+  }
+
   /** The inputs of a rendering. `note` is told of each before it is read. */
   sources(note: (input: string) => void): Sources {
     const when = <T>(cache: Cache, answer: () => T): T | Promise<T> =>
