@@ -39,6 +39,11 @@ export class Live {
       ofKind.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   }
 
+  /** As it would be once these objects are written. */
+  with(written: KubeObject[]): Live {
+    return new Live(this.#resource, [...this.#objects.values(), ...written]);
+  }
+
   /** The object under this name, whoever owns it. */
   find<T extends KubeObject>(
     kind: Pick<Kind<T>, 'apiVersion' | 'kind' | 'type'>,

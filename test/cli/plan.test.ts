@@ -72,4 +72,22 @@ describe.concurrent('keelson plan', () => {
     expect(changed.stdout).toContain('cache-0 is the only member of its group');
     expect(changed.stdout).not.toMatch(/-password/);
   });
+
+  test('a certificate that is due is named as the cause, and a harmless change beside it is not', async ({
+    start,
+    expect,
+  }) => {
+    const bed = await start({ operators: [runtimeComponent] });
+    await bed.apply(shop({ manageTLS: true }));
+    await bed.ready('RuntimeComponent/shop');
+    await bed.operator.stop();
+    const [pod] = await bed.list('Pod');
+    const secret = `Secret/${pod!.spec.volumes.find(({ secret }) => secret).secret.secretName}`;
+    await bed.patch(secret, { stringData: { 'tls.crt': 'unreadable' } });
+
+    const input = JSON.stringify(shop({ manageTLS: true, service: { type: 'NodePort' } }));
+    const { stdout } = await bed.cli(['plan', '-f', '-'], { input });
+
+    expect(stdout).toContain(`restart ${pod!.metadata.name}, for ${secret}\n`);
+  });
 });

@@ -49,8 +49,7 @@ export function aftermathOf(
   written: KubeObject[],
 ): Aftermath {
   const { targets } = plan;
-  const updated = written.filter((object) => object.kind !== kinds.Pod.kind);
-  const live = new Live(resource, [...before.everything(), ...before.labelled(kinds.Pod), ...updated]);
+  const live = before.with(written.filter((object) => object.kind !== kinds.Pod.kind));
   const seats = census({ operator, resource, live, targets, roster: plan.record.roster, enrols: false });
   const staying = seats.filter(({ leaving, stopped }) => !leaving && !stopped);
 

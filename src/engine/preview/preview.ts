@@ -1,9 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
+import { kinds } from '../../kube/kinds.ts';
 import { type KubeObject, nameOf } from '../../kube/object.ts';
-import { actions } from '../annotations.ts';
+import { actions, stamps } from '../annotations.ts';
+import type { Live } from '../live.ts';
 import { formatNotice } from '../notice.ts';
 import type { Operator, Resource } from '../operator.ts';
 import type { Environment } from '../options.ts';
 import { type Prepared, prepare } from '../prepare.ts';
+import { mountedBy } from '../render/pod-spec.ts';
 import { Rejection } from '../render/rejection.ts';
 import { type Desired, render } from '../render/render.ts';
 import type { EngineStatus } from '../status/format.ts';
@@ -38,36 +42,46 @@ function podChanges(
   });
 }
 
+function isGeneratedAnew(object: KubeObject, live: Live): boolean {
+  const { name, annotations } = object.metadata;
+  return (
+    annotations?.[stamps.generated] !== undefined &&
+    !isDeepStrictEqual(object.data, live.find(kinds.Secret, name)?.data)
+  );
+}
+
 async function explainRestarts(
   request: PreviewRequest,
   prepared: Prepared,
   aftermath: Aftermath,
+  written: KubeObject[],
 ): Promise<{ restarts: Restart[]; changes: ObjectChange[] }> {
   const { operator, stored, snapshot, environment } = request;
   if (!stored || aftermath.restarts.length === 0) return { restarts: [], changes: [] };
-  const renderAs = ({ resource, documents }: Proposal): Promise<Desired | undefined> => {
+  const renderAs = ({ resource, documents }: Proposal, live: Live): Promise<Desired | undefined> => {
     const sources = snapshot.sources(operator, documents, resource.metadata.namespace);
-    const setting = {
-      resource,
-      sources,
-      environment,
-      live: prepared.live,
-      record: prepared.plan.record,
-      now: Date.now(),
-    };
+    const setting = { resource, sources, environment, live, record: prepared.plan.record, now: Date.now() };
     return render(operator, setting).catch(() => undefined);
   };
-  const causes = await causesOfRestarts(request, stored, prepared.desired, renderAs);
+  // A Secret that is generated anew differs in each rendering, which would make every change look like a cause.
+  const secrets = written.filter((object) => isGeneratedAnew(object, prepared.live));
+  const live = prepared.live.with(secrets);
+  const causes = await causesOfRestarts(request, stored, prepared.desired, (each) => renderAs(each, live));
   return {
-    restarts: aftermath.restarts.map(({ pod, workload, seat }) => ({
-      pod: pod.metadata.name,
-      causes: causes.get(workload) ?? [
+    restarts: aftermath.restarts.map(({ pod, workload, seat }) => {
+      const mounted = secrets.map(nameOf).filter((secret) => mountedBy(pod.spec).includes(secret));
+      const known = [...(causes.get(workload) ?? []), ...mounted];
+      const otherwise =
         seat?.blocksSet || seat?.target?.rebuilt?.length
           ? 'its volumes change'
-          : 'a change that is already applied',
-      ],
-    })),
-    changes: podChanges(prepared, await renderAs({ resource: stored, documents: [] }), aftermath),
+          : 'a change that is already applied';
+      return { pod: pod.metadata.name, causes: known.length > 0 ? known : [otherwise] };
+    }),
+    changes: podChanges(
+      prepared,
+      await renderAs({ resource: stored, documents: [] }, prepared.live),
+      aftermath,
+    ),
   };
 }
 
@@ -79,7 +93,7 @@ async function previewPrepared(
   const { desired, plan } = prepared;
   const tried = await tryWrites(snapshot.client, operator, prepared);
   const aftermath = aftermathOf(operator, resource, prepared, tried.results);
-  const { restarts, changes } = await explainRestarts(request, prepared, aftermath);
+  const { restarts, changes } = await explainRestarts(request, prepared, aftermath, tried.results);
 
   const stalls = [...desired.findings, ...plan.findings].filter(({ state }) => state === 'stalled');
   const notices = [...plan.notices, ...desired.notices];
