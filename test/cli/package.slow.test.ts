@@ -72,3 +72,15 @@ test.concurrent('the package installs from a git URL, and runs under both its na
     );
   }
 });
+
+test.concurrent('init refuses a build that has no types, with which the project would not compile', async ({
+  expect,
+}) => {
+  const clone = folderOf();
+  for (const part of ['package.json', 'LICENSE', 'dist', 'docs', 'templates'])
+    cpSync(part, join(clone, part), { recursive: true, filter: (path) => path !== 'dist/types' });
+
+  await expect(sh(clone, 'node dist/keelson.js init project')).rejects.toThrow('npm run build');
+
+  expect(existsSync(join(clone, 'project'))).toBe(false);
+});

@@ -1,5 +1,5 @@
 import { exec } from 'node:child_process';
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -54,6 +54,9 @@ function templateFiles(name: string, { kind, group }: Flags): Record<string, str
 
 /** The SDK is in no registry, so the project gets a copy of this one, and builds anywhere. */
 async function vendorSdk(folder: string): Promise<string> {
+  // The demo and the tests build only the program.
+  if (!existsSync(join(PACKAGE, metadata.exports['.'].types)))
+    throw new Error(`the SDK's types are not built; run npm run build in ${PACKAGE}`);
   const stage = mkdtempSync(join(tmpdir(), 'keelson-init-'));
   try {
     for (const part of [...metadata.files, 'LICENSE'])
