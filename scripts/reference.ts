@@ -34,7 +34,7 @@ function rangeOf({ minimum, maximum }: JsonSchema): string {
 
 /** Each object gets one section, under the first path at which it is met, and is linked to from the others. */
 function pageOf(api: Api): string {
-  const sections = new Map<string, { path: string; schema: JsonSchema }>();
+  const sections = new Map<string, { path: string; schema: JsonSchema; others: string[] }>();
 
   function typeOf(schema: JsonSchema, path: string): string {
     const { type, properties, items, additionalProperties: values, coreTypes } = schema;
@@ -45,7 +45,8 @@ function pageOf(api: Api): string {
     if (items) return `list of ${grouped(typeOf(items, `${path}[]`))}`;
     if (properties && Object.keys(properties).length > 0) {
       const key = JSON.stringify([properties, schema.required]);
-      const section = sections.get(key) ?? { path, schema };
+      const section = sections.get(key) ?? { path, schema, others: [] };
+      if (path !== section.path) section.others.push(path);
       sections.set(key, section);
       return `[object](#${section.path.toLowerCase().replace(/[^\w-]/g, '')})`;
     }
@@ -58,12 +59,7 @@ function pageOf(api: Api): string {
     .filter((each) => each.api.kind === api.kind)
     .flatMap(({ api: { group, versions } }) => versions.map((version) => code(`${group}/${version}`)));
   const names = [api.plural, ...(api.shortNames ?? [])].map(code);
-  const parts = [
-    GENERATED,
-    `# ${api.kind}`,
-    api.description,
-    `API: ${versions.join(', ')}. Names: ${names.join(', ')}.`,
-  ];
+  const tables = new Map<string, string>();
   for (const { path, schema } of sections.values()) {
     const rows = Object.entries(schema.properties ?? {}).map(([name, field]) => {
       const preset =
@@ -75,7 +71,17 @@ function pageOf(api: Api): string {
         field.description ?? '',
       ];
     });
-    parts.push(`## ${code(path)}`, table(['Field', 'Type', 'Default', 'Meaning'], rows));
+    tables.set(path, table(['Field', 'Type', 'Default', 'Meaning'], rows));
+  }
+  const parts = [
+    GENERATED,
+    `# ${api.kind}`,
+    api.description,
+    `API: ${versions.join(', ')}. Names: ${names.join(', ')}.`,
+  ];
+  for (const { path, others } of [...sections.values()].sort((a, b) => (a.path < b.path ? -1 : 1))) {
+    const also = others.length > 0 ? [`Also for ${others.map(code).join(', ')}.`] : [];
+    parts.push(`## ${code(path)}`, ...also, String(tables.get(path)));
   }
   return `${parts.join('\n\n')}\n`;
 }
