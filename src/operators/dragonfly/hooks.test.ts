@@ -39,6 +39,8 @@ class World {
   /** A master that has handed over waits for a slow replica, and exits only at `finishExit`. */
   slowExits = false;
   finishExit?: () => void;
+  /** Whether a write that is sent together with the fence lands before it. */
+  slowFences = true;
   readonly unready = new Set<string>();
   downForMs = 0;
   #serial = 3;
@@ -173,8 +175,7 @@ class World {
     const podOf = ({ name }: Member) => this.pods.find((pod) => pod.name === name)!;
     const mark = async (member: Member, marks: Marks) => {
       const pod = podOf(member);
-      // A write that is sent together with the fence lands before it.
-      if (marks === fenced) await setImmediate();
+      if (marks === fenced && this.slowFences) await setImmediate();
       const edits = (['labels', 'annotations'] as const).flatMap((map) =>
         Object.entries(marks[map] ?? {}).flatMap(([key, value]) =>
           (pod[map][key] ?? null) === value ? [] : [{ map: pod[map], key, value }],
@@ -236,8 +237,9 @@ test('hand-overs lose no acknowledged write, wherever the operator dies', async 
 });
 
 test('the eviction of a master loses no acknowledged write, wherever the operator dies', async () => {
-  const property = fc.property(passes, (steps) =>
+  const property = fc.property(passes, fc.boolean(), (steps, slowFences) =>
     expectNothingLost((world) => {
+      world.slowFences = slowFences;
       world.write(0);
       world.inService[0]!.terminating = true;
       return stumble(world, steps);
