@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -46,7 +46,7 @@ export async function findProgram(name: ProgramName, options: AssetOptions = {})
 
 /** A folder in the user's cache with these conda-forge packages in it. */
 export async function condaPrefix(packages: string[], options: AssetOptions = {}): Promise<string> {
-  const digest = createHash('sha256').update(packages.join(' ')).digest('hex').slice(0, 12);
+  const digest = hash('sha256', packages.join(' ')).slice(0, 12);
   const prefix = join(cacheFolder(options.env), `programs-${digest}`);
   if (!existsSync(prefix) && !installs.has(prefix)) {
     installs.set(

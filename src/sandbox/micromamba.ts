@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -28,7 +28,7 @@ export async function fetchMicromamba(folder: string, release: string = RELEASE)
 
   const url = `${release}/micromamba-${platform}`;
   const [program, published] = await Promise.all([download(url), download(`${url}.sha256`)]);
-  if (!published.toString().startsWith(createHash('sha256').update(program).digest('hex'))) {
+  if (!published.toString().startsWith(hash('sha256', program))) {
     throw new Error(`${url} does not match its checksum, so it was discarded. ${REMEDY}`);
   }
   const partial = `${path}.${randomUUID()}`;

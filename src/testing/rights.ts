@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Operator } from '../engine/operator.ts';
 import { permissionsOf } from '../engine/permissions.ts';
 import { eventually } from '../sandbox/eventually.ts';
@@ -9,7 +9,7 @@ const RBAC = 'rbac.authorization.k8s.io';
 /** Resolves to the name of a user who has the rights that these operators ask for, and no others. */
 export async function userFor(operators: Operator[], admin: User): Promise<string> {
   const rules = permissionsOf(operators);
-  const name = `operator-${createHash('sha256').update(JSON.stringify(rules)).digest('hex').slice(0, 8)}`;
+  const name = `operator-${hash('sha256', JSON.stringify(rules)).slice(0, 8)}`;
   const common = { apiVersion: `${RBAC}/v1`, metadata: { name } };
   await admin.apply([
     { ...common, kind: 'ClusterRole', rules },

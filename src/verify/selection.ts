@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 export interface Selection {
   /** Ids of checks, groups or tests to run; all when absent. */
@@ -23,7 +23,7 @@ export function isWanted({ only, skip = [] }: Selection, id: string, isGroup = f
 
 /** At least one of the items, in their order. With one seed, a larger share includes a smaller one. */
 export function sample<T extends { id: string }>(items: T[], share: number, seed: number): T[] {
-  const rank = ({ id }: T): number => createHash('sha256').update(`${seed} ${id}`).digest().readUInt32BE();
+  const rank = ({ id }: T): number => hash('sha256', `${seed} ${id}`, 'buffer').readUInt32BE();
   const ranked = items.map((item) => ({ item, rank: rank(item) })).sort((a, b) => a.rank - b.rank);
   const chosen = new Set(ranked.slice(0, Math.ceil(share * items.length)).map(({ item }) => item));
   return items.filter((item) => chosen.has(item));

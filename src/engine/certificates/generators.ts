@@ -1,4 +1,4 @@
-import { createHash, X509Certificate } from 'node:crypto';
+import { hash, X509Certificate } from 'node:crypto';
 import type { Data, Generator } from '../inputs.ts';
 import type { Subject } from './x509.ts';
 
@@ -40,9 +40,7 @@ export function authorityGenerator(commonName: string): Generator {
 export function leafGenerator(subject: Subject, authority: Data | undefined, extra?: ExtraFiles): Generator {
   const issuer = { cert: authority?.text('tls.crt') ?? '', key: authority?.text('tls.key') ?? '' };
   const ca = authority?.text('ca.crt') ?? issuer.cert;
-  const request = createHash('sha256')
-    .update(JSON.stringify([subject, issuer.cert, ca, extra?.version]))
-    .digest('hex');
+  const request = hash('sha256', JSON.stringify([subject, issuer.cert, ca, extra?.version]));
   return {
     renewAt: (current: Data): number => (current.text(REQUEST_KEY) === request ? renewalOf(current) : 0),
     async make(): Promise<Files> {

@@ -1,4 +1,4 @@
-import { createHash, createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
+import { createPrivateKey, hash, randomBytes, X509Certificate } from 'node:crypto';
 
 // Java's JKS format, as the JDK's JavaKeyStore and KeyProtector define it.
 const HEADER = Buffer.from('feedfeed00000002', 'hex');
@@ -12,7 +12,7 @@ const DER_OCTET_STRING = 0x04;
 const SHA1_BYTES = 20;
 
 function sha1(...parts: Buffer[]): Buffer {
-  return createHash('sha1').update(Buffer.concat(parts)).digest();
+  return hash('sha1', Buffer.concat(parts), 'buffer');
 }
 
 function integer(value: number, bytes: number): Buffer {

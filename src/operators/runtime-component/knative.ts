@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Condition, Json, KubeObject } from '../../index.ts';
 import type { Account } from './account.ts';
 import { type KnativeService, optional } from './apis.ts';
@@ -75,7 +75,7 @@ function templateOf(component: Component, account: Account): object {
 
 /** Any change to a template makes a new revision, so an adopted one stays until the user's inputs change. */
 function unlessAdopted({ inputs, name }: Component, template: object): object {
-  const digest = createHash('sha256').update(JSON.stringify(template)).digest('hex');
+  const digest = hash('sha256', JSON.stringify(template));
   const adopted = inputs.inherited(optional.KnativeService, name, 'template', ({ spec }) => ({
     digest,
     template: spec.template as Record<string, Json>,

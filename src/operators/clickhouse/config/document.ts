@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { element, type Inputs, toXml, type XmlElement } from '../../../index.ts';
 import type { Entry } from './entries.ts';
 
@@ -18,7 +18,7 @@ export function checkPath(inputs: Inputs, path: string, { field }: Entry): void 
 }
 
 export function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
+  return hash('sha256', text);
 }
 
 export function digestOf(value: unknown): string {
@@ -102,6 +102,6 @@ export function sealed(
 export function envName(section: 'SETTINGS' | 'USERS', path: string): string {
   const full = `CONFIGURATION_${section}_${path}`;
   const name = full.toUpperCase().replaceAll('/', '_').replace(/\W/g, '');
-  const suffix = name.length > 63 ? `_${createHash('md5').update(full).digest('hex').toUpperCase()}` : '';
+  const suffix = name.length > 63 ? `_${hash('md5', full).toUpperCase()}` : '';
   return name.slice(0, 63).replace(/_+$/, '') + suffix;
 }
