@@ -14,8 +14,8 @@ export interface Case {
   size: number;
   /** Measures Keelson or a peer. It throws unless the work was really done. */
   measure(contender: Contender, size: number): Promise<Figures>;
-  /** What no operator could beat, measured in each run beside the contenders. */
-  floor?: { name: string; measure(size: number): Promise<Figures> };
+  /** What no operator could beat, by name, measured in each run beside the contenders. */
+  floors?: Record<string, (size: number) => Promise<Figures>>;
   /** Set where peers have nothing to compare. */
   keelsonOnly?: boolean;
   /** Set where it runs real containers, which takes root. */

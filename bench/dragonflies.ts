@@ -4,7 +4,7 @@ import type { Live } from '../src/testing/user.ts';
 import type { Lab } from './lab.ts';
 
 export const CONCURRENCY = 16;
-const KINDS = [kinds.StatefulSet, kinds.Service, kinds.PodDisruptionBudget, kinds.NetworkPolicy];
+export const KINDS = [kinds.StatefulSet, kinds.Service, kinds.PodDisruptionBudget, kinds.NetworkPolicy];
 export const WRITTEN = [...KINDS.map(({ plural }) => plural), 'dragonflies'];
 
 export function dragonflyNamed(name: string, spec: object = {}): object {

@@ -45,7 +45,7 @@ async function measure(
     measure: (size: number) =>
       bench.realNode ? measureEnclosed(name, contender, size) : bench.measure(contender, size),
   }));
-  if (bench.floor) entrants.push(bench.floor);
+  entrants.push(...Object.entries(bench.floors ?? {}).map(([name, measure]) => ({ name, measure })));
   const results: Runs = new Map(entrants.map((entrant) => [entrant.name, []]));
   for (let run = 1; run <= runs; run++) {
     // The order alternates, so that a machine which grows busier favours no one.

@@ -49,9 +49,8 @@ export default {
         (printed) => printed.replace(',', '').includes(`${size} resources`),
       ],
     }),
-  floor: {
-    name: 'kubectl get',
-    measure: async (size) =>
+  floors: {
+    'kubectl get': async (size) =>
       time(size, await findProgram('kubectl'), {
         status: [['get', 'dragonflies'], hasLines(size)],
         plan: [['get', WRITTEN.join()], hasLines(size * WRITTEN.length)],

@@ -23,9 +23,8 @@ export default {
       size,
     ),
   }),
-  floor: {
-    name: 'bare Node.js',
-    async measure(size) {
+  floors: {
+    'bare Node.js': async (size) => {
       const ms = timeNode(['-p', '"started"'], 'started', size);
       return { '--help, ms': ms, 'render, ms': ms };
     },

@@ -1,18 +1,7 @@
-import pMap from 'p-map';
-import { renderOffline } from '../../src/engine/render/offline.ts';
-import type { Operator } from '../../src/index.ts';
-import { dragonfly } from '../../src/operators/dragonfly/index.ts';
-import type { Live } from '../../src/testing/user.ts';
 import type { Case } from '../case.ts';
-import { CONCURRENCY, createFleet, dragonflyNamed, fleetWritten, verifyFleet } from '../dragonflies.ts';
+import { applyingClient, bareClient } from '../clients.ts';
+import { createFleet, dragonflyNamed, fleetWritten, verifyFleet } from '../dragonflies.ts';
 import { Lab } from '../lab.ts';
-
-async function objectsOf(resource: Live): Promise<object[]> {
-  const { apiVersion, kind, metadata } = resource;
-  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
-  const { objects } = await renderOffline(dragonfly as Operator, resource, []);
-  return objects.map((object) => ({ ...object, metadata: { ...object.metadata, ownerReferences } }));
-}
 
 export default {
   summary: "from the operator's start until each of SIZE Dragonfly resources has its objects and status",
@@ -52,18 +41,5 @@ export default {
       };
     }),
 
-  floor: {
-    name: 'bare client',
-    // It starts with the objects in hand, and writes no status.
-    measure: (size) =>
-      Lab.use({}, async (lab) => {
-        const fleet = await createFleet(lab, size);
-        const objects = (await Promise.all(fleet.map(objectsOf))).flat();
-        const startedAt = Date.now();
-        await pMap(objects, (object) => lab.create(object), { concurrency: CONCURRENCY });
-        const seconds = (Date.now() - startedAt) / 1000;
-        await verifyFleet(lab, fleet);
-        return { 'time, s': seconds };
-      }),
-  },
+  floors: { 'bare client': bareClient, 'applying client': applyingClient },
 } satisfies Case;
