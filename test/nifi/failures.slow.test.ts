@@ -90,18 +90,18 @@ test.concurrent('a scale-down ends the same if the operator is killed after any 
   start,
   expect,
 }) => {
+  // A place to die is a call and the number of changes up to it. Its position varies, since the polling does.
   const killedAfter = new Set<string>();
-  const killAtCall = async (count: number) => {
+  const killAtNewPlace = async () => {
     const bed = await scene(start);
     await scaleDown.arrange(bed);
-    // A read that is repeated while nothing has been changed is one place to die, however long the polling lasts.
-    const places = new Set<string>();
     let changes = 0;
     let revived: Promise<void> | undefined;
     bed.nifi.afterCall = (call) => {
       changes += Number(!call.startsWith('GET'));
-      if (revived || places.add(`${changes} ${call}`).size !== count) return true;
-      killedAfter.add(call.replace(/\/nodes\/\S+/, ''));
+      const place = `${changes} ${call.replace(/\/nodes\/\S+/, '')}`;
+      if (revived || killedAfter.has(place)) return true;
+      killedAfter.add(place);
       revived = bed.operator.restart();
       return false;
     };
@@ -112,12 +112,12 @@ test.concurrent('a scale-down ends the same if the operator is killed after any 
     await bed.close();
     return revived !== undefined;
   };
-  for (let count = 1; (await Promise.all([count, count + 1].map(killAtCall))).some(Boolean); count += 2);
+  while ((await Promise.all([killAtNewPlace(), killAtNewPlace()])).some(Boolean));
   expect([...killedAfter]).toEqual(
     expect.arrayContaining([
-      'PUT /controller/cluster DISCONNECTING',
-      'PUT /controller/cluster OFFLOADING',
-      'DELETE /controller/cluster',
+      '1 PUT /controller/cluster DISCONNECTING',
+      '2 PUT /controller/cluster OFFLOADING',
+      '3 DELETE /controller/cluster',
     ]),
   );
 });
