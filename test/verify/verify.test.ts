@@ -80,6 +80,15 @@ test.concurrent('an operator that does not start is an error that shows its outp
   await expect(verifyWidgets('none', { command })).rejects.toThrow(/status 7.*no such flag/s);
 });
 
+test.concurrent('what a slow operator does late is not taken for the effect of a field', async ({
+  expect,
+}) => {
+  const preload = new URL(`pause-third-start.ts?starts=${path('starts')}`, import.meta.url).href;
+  const command = [process.execPath, '--import', preload, operator, 'ignores-greeting'];
+  const report = await verifyWidgets('none', { command, only: ['fields/spec.greeting'] });
+  expect(report.tests).toMatchObject([{ outcome: 'failed' }]);
+});
+
 test.concurrent('a test that is asked for and does not exist is not a pass', async ({ expect }) => {
   const report = await verifyWidgets('none', { only: ['fields/spec.greeting', 'fields/spec.greting'] });
   expect(report.tests.map(({ outcome }) => outcome)).toEqual(['passed', 'broken']);

@@ -40,8 +40,10 @@ async function change(lab: Lab, trial: Trial, { path, base, values }: Field): Pr
     expectation
       .unmetBy(trial.state())
       .every(({ object, path, before }) => before.length === 0 || !isProgress(trial, object, path));
-  await trial.settle({ until: looksUsual, giveUpMs: pauseMs });
-  await trial.settle({ quietMs: base === lab.subject.spec ? undefined : pauseMs / 2 });
+  // The user's own spec is known to get there, so it has the whole patience. Late work would count as an effect.
+  const isOwn = base === lab.subject.spec;
+  await trial.settle({ until: looksUsual, giveUpMs: isOwn ? undefined : pauseMs });
+  await trial.settle({ quietMs: isOwn ? undefined : pauseMs / 2 });
 
   const before = trial.state();
   const invalid = trial.timeline.filter(isWrite).findLast(({ code }) => code === 422);
@@ -67,14 +69,14 @@ async function change(lab: Lab, trial: Trial, { path, base, values }: Field): Pr
         note: `Changed ${[...new Set(effects().map(({ object }) => object))].join(', ')}`,
       };
   }
-  if (stuck && base !== lab.subject.spec) {
+  if (stuck && !isOwn) {
     const note = `The operator was already stuck on the values made up for its parents: ${stuck}`;
     return { outcome: 'skipped', note };
   }
   const finding = {
     subject: formatPath(path),
     message: 'Changing it changed no object and no status.',
-    details: base === lab.subject.spec ? [] : [`Beforehand: ${describeChange(lab.subject.spec, base)}`],
+    details: isOwn ? [] : [`Beforehand: ${describeChange(lab.subject.spec, base)}`],
     evidence: since(),
   };
   return { outcome: 'failed', findings: [finding] };
