@@ -80,7 +80,17 @@ async function build(image: Image): Promise<void> {
   await writeFile(at('config.json'), JSON.stringify(config));
   await writeFile(at('manifest.json'), JSON.stringify(manifest));
   await sh('tar', '-C', folder, '-cf', at('image.tar'), 'manifest.json', 'config.json', 'layer.tar');
-  await sh('ctr', '-n', 'k8s.io', 'images', 'import', at('image.tar'));
+  // Test files import images of one name, and the one that is replaced may be collected while it is unpacked.
+  await sh(
+    'flock',
+    join(tmpdir(), 'import.lock'),
+    'ctr',
+    '-n',
+    'k8s.io',
+    'images',
+    'import',
+    at('image.tar'),
+  );
   await rm(folder, { recursive: true });
 }
 
